@@ -13,6 +13,9 @@ import sys
 import time
 from typing import NamedTuple
 
+sys.path.append(str(pathlib.Path(__file__).resolve().parents[1] / "models" / "default"))
+from prepare import long_turns, read, write
+
 GRID = "bert,ts,no-isl,no-isl-teacher,no-isl-student,no-scl,full"
 
 
@@ -27,7 +30,7 @@ class Run(NamedTuple):
 
 
 RUNS = {
-    "grid": Run("tiage", "bert", "sentence-transformers/all-MiniLM-L6-v2", GRID, 3, 3, [2e-5, 5e-5, 1e-4]),
+    "grid": Run("tiage", "bert", "sentence-transformers/all-MiniLM-L6-v2", GRID, 3, 2, [2e-5, 5e-5, 1e-4]),
     "chinese": Run("kdconv", "bert", "google-bert/bert-base-chinese", "bert,full", 1, 2, [2e-5, 5e-5]),
     "english": Run("tiage", "bert", "google-bert/bert-base-uncased", "bert,full", 1, 2, [2e-5, 5e-5]),
     "t5": Run("tiage", "t5", "google-t5/t5-small", "t5,t5-detect", 1, 2, [1e-4, 3e-4]),
@@ -46,9 +49,17 @@ def call(command: list[object], deadline: float) -> None:
         sys.exit(child.returncode)
 
 
+def leave_out_tested(data: pathlib.Path, out: pathlib.Path) -> None:
+    """Copies the train and dev files, less each dialogue that shares a long turn with the test file."""
+    tested = {turn for dialogue in read(data / "test.jsonl") for turn in long_turns(dialogue)}
+    for name in "train.jsonl", "dev.jsonl":
+        write(out / name, [dialogue for dialogue in read(data / name) if not long_turns(dialogue) & tested])
+
+
 def take(name: str, run: Run, args: argparse.Namespace, deadline: float) -> None:
     data, out = args.data / run.corpus, args.out / name
-    shared = ["--train", data / "train.jsonl", "--dev", data / "dev.jsonl", "--tokens", 64]
+    leave_out_tested(data, out)
+    shared = ["--train", out / "train.jsonl", "--dev", out / "dev.jsonl", "--tokens", 64]
     shared += ["--epochs", args.epochs or run.epochs, "--device", args.device]
     merits = {}
     for rate in run.rates:
