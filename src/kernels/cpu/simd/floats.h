@@ -18,8 +18,12 @@ INLINE void float_tile(const Product *p, int row, int col, int rows, int vectors
     UNROLLED (r, rows)
         UNROLLED (v, vectors)
             sums[r][v] = splat(0);
+    /* A tile's rows lie too far apart for the processor to foresee. */
+    UNROLLED (r, rows)
+        __builtin_prefetch(p->c.data + (size_t)(row + r) * p->c.stride + col, 1);
     size_t a_row = p->a_row, a_step = p->a_step, b_step = p->b_step;
     const float *a = p->a + (size_t)row * a_row, *b = p->b + col;
+#pragma GCC unroll 4
     for (size_t k = 0, depth = (size_t)p->depth; k < depth; k++) {
         Vec across[TILE_VECTORS];
         UNROLLED (v, vectors)
