@@ -1,4 +1,4 @@
-"""The paper's experiments, cut down to fit a CPU: 64 tokens of context, few epochs, a rate chosen on dev.
+"""The paper's experiments, cut down to fit a CPU: 64 tokens of context, and one or two epochs.
 
 It stops after --minutes, at a checkpoint, with status 3. The same command carries on. Each run leaves its
 tables in OUT as NAME.txt, NAME.html and NAME.json.
@@ -21,18 +21,18 @@ GRID = "bert,ts,no-isl,no-isl-teacher,no-isl-student,no-scl,full"
 
 class Run(NamedTuple):
     corpus: str
-    architecture: str  # of the baseline, on which the rate is chosen
+    architecture: str  # of the baseline
     encoder: str
     only: str
     seeds: int
     epochs: int
-    rates: list[float]
+    rates: list[float]  # the one at which the baseline does best on dev is taken
 
 
 RUNS = {
     "grid": Run("tiage", "bert", "sentence-transformers/all-MiniLM-L6-v2", GRID, 3, 2, [2e-5, 5e-5, 1e-4]),
-    "chinese": Run("kdconv", "bert", "google-bert/bert-base-chinese", "bert,full", 1, 2, [2e-5, 5e-5]),
-    "english": Run("tiage", "bert", "google-bert/bert-base-uncased", "bert,full", 1, 2, [2e-5, 5e-5]),
+    "chinese": Run("kdconv", "bert", "google-bert/bert-base-chinese", "bert,full", 1, 1, [2e-5]),
+    "english": Run("tiage", "bert", "google-bert/bert-base-uncased", "bert,full", 1, 1, [2e-5]),
     "t5": Run("tiage", "t5", "google-t5/t5-small", "t5,t5-detect", 1, 2, [1e-4, 3e-4]),
 }
 
