@@ -33,7 +33,7 @@ RUNS = {
     "grid": Run("tiage", "bert", "sentence-transformers/all-MiniLM-L6-v2", GRID, 3, 2, [2e-5, 5e-5, 1e-4]),
     "chinese": Run("kdconv", "bert", "google-bert/bert-base-chinese", "bert,full", 1, 1, [2e-5]),
     "english": Run("tiage", "bert", "google-bert/bert-base-uncased", "bert,full", 1, 1, [2e-5]),
-    "t5": Run("tiage", "t5", "google-t5/t5-small", "t5,t5-detect", 1, 2, [1e-4, 3e-4]),
+    "t5": Run("tiage", "t5", "google-t5/t5-small", "t5,t5-detect", 3, 2, [1e-4, 3e-4]),
 }
 
 
